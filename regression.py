@@ -30,9 +30,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain, cycle
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
 import numpy as np
 
@@ -43,6 +43,7 @@ if TYPE_CHECKING:  # matplotlib is slow to import, so it waits until we draw
     from numpy.typing import ArrayLike, NDArray
 
     Array = NDArray[np.float64]
+    Slant = Literal["normal", "italic"]
 
 SCRIPT = Path(__file__).resolve()
 DATA = SCRIPT.with_name("data.txt")
@@ -73,8 +74,13 @@ class Penalty(NamedTuple):
     curvature: float
 
 
-RIDGE = Penalty("ridge", lambda w: w @ w, lambda w: 2 * w, 2)
-LASSO = Penalty("lasso", lambda w: abs(w).sum(), lambda w: np.where(w < 0, -1, 1), 0)
+RIDGE = Penalty("ridge", value=lambda w: w @ w, slope=lambda w: 2 * w, curvature=2)
+LASSO = Penalty(
+    "lasso",
+    value=lambda w: abs(w).sum(),
+    slope=lambda w: np.where(w >= 0, 1.0, -1.0),  # +1 at zero, as the hint says
+    curvature=0,
+)
 
 
 def mse(X: Array, y: Array, w: Array) -> float:
@@ -85,7 +91,8 @@ def mse(X: Array, y: Array, w: Array) -> float:
 
 def mse_gradient(X: Array, y: Array, w: Array) -> Array:
     """The first term of Eq. 3, for every j at once."""
-    return (X @ w - y) @ X / len(y)
+    total: Array = X.T @ (X @ w - y)
+    return total / len(y)
 
 
 def loss(X: Array, y: Array, w: Array, penalty: Penalty, lam: float) -> float:
@@ -151,11 +158,11 @@ def check_settings(
     # A step multiplies the error along J's steepest direction by 1 - alpha * curvature.
     limit = 2 / (mse_curvature(X) + lam / (2 * X.shape[1]) * penalty.curvature)
     if alpha >= limit:
-        unit = 10.0 ** (math.floor(math.log10(limit)) - 1)
-        stable = (math.ceil(limit / unit) - 1) * unit  # two digits, rounded down
+        unit = 10.0 ** (math.floor(math.log10(limit)) - 2)
+        stable = (math.ceil(limit / unit) - 1) * unit  # three digits, rounded down
         raise InputError(
-            f"{penalty.name} diverges with alpha = {alpha:g}; "
-            f"the largest stable alpha here is {stable:.2g}"
+            f"{penalty.name} diverges with alpha = {alpha:g}; the largest stable "
+            f"alpha is about {limit:.2g}, so stay within {stable:.3g}"
         )
 
 
@@ -345,7 +352,7 @@ def condense(x: Array, y: Array, x_scale: Scale, y_scale: Scale) -> tuple[Array,
 # ---- Reading a table (the rules are in docs/data-files.md) -------------------------
 
 NUMBER = r"[-+]?(\d+(\.\d*|,\d+)?|[.,]\d+)([eE][-+]?\d+)?"
-MISSING = r"|[-?.]|NA|#[A-Z/0]+[!?]|(?i:#?n/a|null|none|[-+]?(nan|inf|infinity))"
+MISSING = r"[-?.]|NA|#[A-Z/0]+[!?]|(?i:#?n/a|null|none|[-+]?(nan|inf|infinity))"
 VALUE = re.compile(f"{NUMBER}|{MISSING}")  # what a data cell holds, even a bad one
 WORD = re.compile(r'[^\s,;"]+')
 COMMENT = re.compile(r'[\s"]*#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's #REF!
@@ -371,8 +378,11 @@ def read_table(
     names, values = read_columns(Path(path))
     labels = [name or f"column {j}" for j, name in enumerate(names, 1)]
     y = len(labels) - 1 if target is None else find_target(str(target), labels)
+    if target is None and names[y].lower() == "index" and counts_rows(values[:, y]):
+        raise InputError(f"{path}: the index is the last column; move it to the front")
     if index is None:
-        index = y != 0 and starts_with_index(names, values)
+        named = names[0].lower() in INDEX_NAMES and is_whole(values[:, 0])
+        index = y != 0 and (named or (len(names) > 2 and counts_rows(values[:, 0])))
     if index and y == 0:
         raise InputError("column 1 cannot be both the index and the target")
     x = [j for j in range(1 if index else 0, len(labels)) if j != y]
@@ -394,17 +404,15 @@ def find_target(wanted: str, labels: list[str]) -> int:
     )
 
 
-def starts_with_index(names: list[str], values: Array) -> bool:
-    """Whether column 1 is named as an index, or numbers the rows in any order."""
-    column = values[:, 0].copy()
-    if (column != np.floor(column)).any():
+def is_whole(column: Array) -> bool:
+    return bool((column == np.floor(column)).all())
+
+
+def counts_rows(column: Array) -> bool:
+    """Whether these are row numbers, allowing for sorting and a few deleted rows."""
+    if column.min() < 0 or column.max() > 1.1 * len(column) or not is_whole(column):
         return False
-    if names[0].lower() in INDEX_NAMES:
-        return True
-    in_range = column.min() >= 0 and column.max() <= 1.1 * len(column)  # a few gaps
-    return bool(
-        len(names) > 2 and in_range and np.bincount(column.astype(int)).max() < 2
-    )
+    return bool(np.bincount(column.astype(int)).max() == 1)
 
 
 def read_columns(path: Path) -> tuple[list[str], Array]:
@@ -439,13 +447,13 @@ def parse_file(file: TextIO) -> tuple[list[str], Array]:
         raise InputError(f"line {start + 1} may be a header or data; name the columns")
     names = names or [f"column {j + 1}" for j in range(width)]
 
-    parts, number, decimal = [], start + 1, ""
+    parts, number, mark = [], start + 1, ""
     for lines in chain([above[start:] + opening], blocks):
         if text := uniform(lines, separator):
-            decimal = decimal or decimal_mark(text, separator)
-            part = parse(text, separator, decimal, len(names))
+            mark = mark or decimal_mark(text, separator)
+            part = parse(text, separator, mark, len(names))
             if part is None:
-                raise InputError(fault(lines, number, separator, decimal, len(names)))
+                raise InputError(fault(lines, number, separator, mark, len(names)))
             parts.append(part)
         number += len(lines)
     values = np.concatenate(parts)
@@ -456,7 +464,7 @@ def parse_file(file: TextIO) -> tuple[list[str], Array]:
 
 def find_table(file: TextIO) -> tuple[list[str], list[str]]:
     """Read up to the first row of values; return the lines above it, and the rest."""
-    lines = []
+    lines: list[str] = []
     for line in file:
         words = WORD.findall(line)
         if len(words) > 1 and all(map(VALUE.fullmatch, words)):
@@ -474,7 +482,7 @@ def measure(rows: list[str]) -> tuple[str, int]:
     """The separator that splits the first rows best, and their usual cell count."""
     if len(rows[0]) > 100 * MAX_COLUMNS:
         raise InputError(f"a row is too long; the limit is {MAX_COLUMNS:,} columns")
-    separator = max("; ,", key=lambda mark: value_surplus(filled(cells(rows[0], mark))))
+    separator = max("; ,", key=lambda s: value_surplus(cells(rows[0], s)))
     widths = sorted(len(filled(cells(row, separator))) for row in rows)
     width = widths[len(widths) // 2]
     if width > MAX_COLUMNS:
@@ -515,10 +523,13 @@ def header(lines: list[str], separator: str, width: int) -> list[str]:
     for line in [line for line in lines if line.strip(PADDING)][-2:]:
         names = cells(line.lstrip("# "), separator)
         prose = re.search("^#|[,;] ", line) or (separator == " " and "\t" not in line)
-        if len(filled(names)) == width:
-            options.append(filled(names))
-        elif len(names) == width or (len(filled(names)) > width and not prose):
-            options.append(names)  # if it is wider, the rows will be reported as short
+        given = len(filled(names))
+        if width in (given, len(names)):
+            options.append(filled(names) if given == width else names)
+        elif given == width - 1 > 1 and line.startswith('"'):
+            options.append(["column 1", *names])  # R gives its row numbers no name
+        elif given > max(width / 2, 2) and not prose:
+            options.append(names)  # a header that does not fit: the rows will say so
     return max(reversed(options), key=lambda names: len(set(names)), default=[])
 
 
@@ -544,7 +555,7 @@ def filled(row: list[str]) -> list[str]:
 
 def value_surplus(row: list[str]) -> int:
     """How many more cells look like data than like text."""
-    return sum(1 if VALUE.fullmatch(cell) else -1 for cell in row)
+    return sum(1 if VALUE.fullmatch(cell) else -1 for cell in filled(row))
 
 
 def uniform(lines: list[str], separator: str) -> str:
@@ -552,8 +563,8 @@ def uniform(lines: list[str], separator: str) -> str:
     rows = data_rows(lines)
     text = "\n".join(rows)
     if '"' in text:
-        mark = " " if separator == " " else ";"
-        return "\n".join(mark.join(cells(row, separator)) for row in rows)
+        gap = " " if separator == " " else ";"
+        return "\n".join(gap.join(cells(row, separator)) for row in rows)
     return text.replace(",", ";") if separator == "," else text
 
 
@@ -565,9 +576,9 @@ def decimal_mark(text: str, separator: str) -> str:
     return "," if separator == ";" or not_thousands else ""
 
 
-def parse(text: str, separator: str, decimal: str, width: int) -> Array | None:
+def parse(text: str, separator: str, mark: str, width: int) -> Array | None:
     """A uniform text's numbers, or None unless each row has `width` finite ones."""
-    if decimal == ",":
+    if mark == ",":
         text = text.replace(".", "?").replace(",", ".")  # 1.234 may mean 1234 here
     rows, delimiter = text.split("\n"), None if separator == " " else ";"
     try:
@@ -578,25 +589,24 @@ def parse(text: str, separator: str, decimal: str, width: int) -> Array | None:
     return values if sound else None
 
 
-def fault(
-    lines: list[str], first: int, separator: str, decimal: str, width: int
-) -> str:
-    """Say where and why `parse` refuses these lines, which are numbered from `first`."""
-    for number, line in enumerate(lines, first):
-        text = uniform([line], separator)
-        if text and parse(text, separator, decimal, width) is None:
-            row = cells(line, separator)
-            for column, cell in enumerate(row, 1):
-                where = f"line {number}, column {column}"
-                if not cell:
-                    return f"{where}: the cell is empty"
-                if parse(cell, separator, decimal, 1) is None:
-                    unclear = re.fullmatch(r"[-+]?\d+([.,\s]\d+)+", cell)
-                    hint = "; use one decimal mark, and no thousands separator"
-                    return f"{where}: {cell[:40]!r} is not a number{hint if unclear else ''}"
-            where = f"line {number}, column {min(len(row), width) + 1}"
-            return f"{where}: expected {width} cells, found {len(row)}"
-    return f"lines {first} to {number} do not form a table"
+def fault(lines: list[str], first: int, separator: str, mark: str, width: int) -> str:
+    """Say where and why `parse` refuses these lines, numbering them from `first`."""
+    number, row = next(
+        (number, cells(line, separator))
+        for number, line in enumerate(lines, first)
+        if (text := uniform([line], separator))
+        and parse(text, separator, mark, width) is None
+    )
+    for column, cell in enumerate(row, 1):
+        where = f"line {number}, column {column}"
+        if not cell:
+            return f"{where}: the cell is empty"
+        if parse(cell, separator, mark, 1) is None:
+            unclear = re.fullmatch(r"[-+]?\d+([.,\s]\d+)+", cell)
+            hint = "; use one decimal mark, and none for thousands" if unclear else ""
+            return f"{where}: {cell[:40]!r} is not a number{hint}"
+    column = min(len(row), width) + 1
+    return f"line {number}, column {column}: expected {width} cells, found {len(row)}"
 
 
 # ---- The assignment, solved --------------------------------------------------------
@@ -664,18 +674,19 @@ def cautions(solution: Solution) -> Iterator[str]:
         rows = SCALINGS[solution.options.scale_on]
         yield f"Constant in {rows}, so scaled by 1: {', '.join(names)}."
     for fit in solution.fits:
-        name, k, best = fit.name, fit.iterations, fit.optimum
-        hopping = (np.diff(fit.losses[k // 2 :]) > 1e-9 * fit.losses[0]).any()
+        name, k, J0, best = fit.name, fit.iterations, fit.losses[0], fit.optimum
+        hopping = (np.diff(fit.losses[k // 2 :]) > 1e-9 * J0).any()
         advice = "J rises and falls as weights hop over zero; try a smaller --alpha."
         if not fit.converged:
             yield (
                 f"{name} did not meet the stopping rule in {count(k, 'iteration')}. "
                 + (advice if hopping else "Try a larger --max-iterations.")
             )
-        elif best and fit.loss > 1.25 * best.loss + 1e-9 * fit.losses[0]:
+        elif best and fit.loss > min(1.25 * best.loss, J0) + 1e-9 * J0:
+            where = "above where it began" if fit.loss > J0 else "far above the optimum"
             yield (
-                f"{name} met the stopping rule at k = {k}, but J = {fit.loss:.3g} is "
-                f"far above its minimum, {best.loss:.3g}. "
+                f"{name} met the stopping rule at k = {k} with J = {fit.loss:.3g}, "
+                f"{where}; the minimum is {best.loss:.3g}. "
                 + (advice if hopping else "Try a larger --alpha or smaller --epsilon.")
             )
         if best is None:
@@ -696,6 +707,7 @@ def shown(path: Path) -> Path:
 FONTS = "STIXGeneral", "DejaVu Serif"  # both ship with matplotlib
 INK = {"ridge": "#14406e", "lasso": "#e08a3c"}  # dark and light, to survive grey print
 SYMBOL = re.compile(r"((?<![\w'.-])[Jdjkmnwxyαελ](?![\w'-]))")  # set in italics
+BREAK = re.compile(r"(?<![=<+]) (?=[^=<+])")  # a space that is not inside a formula
 COLUMN = 480  # the width of the text; margins of 66 make it a Letter page
 PITCH = 78  # the width of a table's columns, after the first
 
@@ -745,7 +757,7 @@ def undrawable(texts: list[str]) -> str:
 
 
 @cache
-def text_width(text: str, size: float, slant: str = "normal") -> float:
+def text_width(text: str, size: float, slant: Slant = "normal") -> float:
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
@@ -763,8 +775,9 @@ def wrap(text: str, width: float, size: float) -> list[str]:
         line = text[: int(width / size * 2.7)]  # more than a line usually holds
         while (excess := text_width(line, size) / width) > 1:
             line = line[: int(len(line) / excess)]
-        if line != text and " " in text[1 : len(line) + 1]:
-            line = text[: len(line) + 1].rpartition(" ")[0]
+        breaks = [space.start() for space in BREAK.finditer(text, 1, len(line) + 2)]
+        if line != text and breaks:
+            line = text[: breaks[-1]]
         lines.append(line)
         text = text[len(line) :].lstrip(" ")
     return lines
@@ -805,9 +818,12 @@ class Pages:
 
     def put_prose(self, x: float, text: str, size: float = 10.5) -> None:
         """Like `put`, but with the symbols in italics."""
-        for run, slant in zip(SYMBOL.split(text), cycle(["normal", "italic"])):
+        *runs, last = SYMBOL.split(text)
+        for i, run in enumerate(runs):
+            slant: Slant = "italic" if i % 2 else "normal"
             self.put(x, run, size, style=slant)
             x += text_width(run, size, slant)
+        self.put(x, last, size)
 
     def paragraph(self, text: str, size: float = 10.5, prose: bool = True) -> None:
         for line in wrap(text, COLUMN - 4, size):
@@ -869,7 +885,7 @@ class Pages:
 
 # ---- Figures -----------------------------------------------------------------------
 
-DESCENT_HEIGHT = 205
+DESCENT_HEIGHT = 215
 MAX_BARS = 24  # features in the weights figure
 
 
@@ -894,8 +910,8 @@ def draw_descent(pages: Pages, fit: Fit) -> None:
             *axes.plot(*thinned(fit.losses, first), color=INK["ridge"]),
             *axes.plot(*thinned(fit.test_mses, first), "--", color=INK["lasso"]),
         ]
-        axes.set(xlabel="Iteration, k", xlim=(first, fit.iterations))
-        axes.locator_params(nbins=4)
+        axes.set(xlabel="Iteration, k", xmargin=0.02)
+        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
         axes.locator_params("x", integer=True)
         axes.text(0.5, 1.02, title, transform=axes.transAxes, ha="center", color="0.35")
         if left == 48:
@@ -1083,7 +1099,7 @@ def write_scalings(pages: Pages, solution: Solution) -> None:
 
 def write_fit(pages: Pages, fit: Fit, heading: str) -> None:
     _, test_mse, _, small = scores(fit)
-    pages.heading(heading, keep=DESCENT_HEIGHT + 20)
+    pages.heading(heading, keep=DESCENT_HEIGHT + 15)
     draw_descent(pages, fit)
     pages.paragraph(
         f"The squared loss (MSE) on the test data is {test_mse}. "
@@ -1100,8 +1116,8 @@ def write_lasso_gradient(pages: Pages) -> None:
         "the hint allows. Unlike in Eq. 3, no square cancels the 2 in the factor, so"
     )
     pages.equation(
-        rf"\dfrac{{\partial J(w)}}{{\partial w_j}}=\dfrac{{1}}{{n}}{SUM_I}{ERROR}\,x_i^j"
-        rf"+{FACTOR}\,s_j,"
+        r"\dfrac{\partial J(w)}{\partial w_j}="
+        rf"\dfrac{{1}}{{n}}{SUM_I}{ERROR}\,x_i^j+{FACTOR}\,s_j,"
     )
     pages.equation(
         r"\mathrm{where}\ s_j=\partial|w_j|/\partial w_j=+1\ \mathrm{if}\ w_j\geq 0,"
@@ -1140,10 +1156,10 @@ def write_comparison(pages: Pages, solution: Solution) -> None:
         if best := fit.optimum:
             excess = max(fit.loss - best.loss, 0)
             gap = f"{excess / best.loss:.2%}" if excess < best.loss else f"{excess:.2g}"
+            zeros = count(int(np.sum(best.w == 0)), "weight")
             sentences.append(
-                f"{fit.name} stops {gap} above its exact optimum, which has J = "
-                f"{scores(best)[0]} and {count(np.count_nonzero(best.w == 0), 'weight')} "
-                "at exactly zero."
+                f"{fit.name} stops {gap} above its exact optimum, which has "
+                f"J = {scores(best)[0]} and {zeros} at exactly zero."
             )
     if ridge.optimum and lasso.optimum:
         sentences.append(f"At the optima, {verdict(ridge.optimum, lasso.optimum)}.")
@@ -1220,21 +1236,17 @@ def write_files(folder: Path, files: dict[str, bytes]) -> str:
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=f"{TITLE}.")
     add = parser.add_argument
-    add("data", nargs="?", type=Path, default=DATA, metavar="DATA",
-        help="a table of numbers (default: the data.txt beside this script)")  # fmt: skip
-    for flag, default, meaning in [
-        ("--alpha", ALPHA, "learning rate"),
-        ("--epsilon", EPSILON, "stop when J changes by less than this percentage"),
-        ("--ridge-lambda", RIDGE_LAMBDA, "strength of the ridge penalty"),
-        ("--lasso-lambda", LASSO_LAMBDA, "strength of the lasso penalty"),
-        ("--max-iterations", MAX_ITERATIONS, "stop here at the latest"),
-    ]:
-        hint = f"{meaning} (default: {default:g})"
-        add(flag, type=type(default), default=default, metavar="N", help=hint)
-    add("--scale-on", choices=SCALINGS, default="train",
-        help="the rows that give the minimum and range (default: train)")  # fmt: skip
-    add("--index", action=argparse.BooleanOptionalAction,
-        help="whether column 1 is an index, if it is not detected rightly")  # fmt: skip
+    meaning = "a table of numbers (default: the data.txt beside this script)"
+    add("data", nargs="?", type=Path, default=DATA, metavar="DATA", help=meaning)
+    add_number(parser, "--alpha", ALPHA, "learning rate")
+    add_number(parser, "--epsilon", EPSILON, "stop when J changes by less, in percent")
+    add_number(parser, "--ridge-lambda", RIDGE_LAMBDA, "strength of the ridge penalty")
+    add_number(parser, "--lasso-lambda", LASSO_LAMBDA, "strength of the lasso penalty")
+    add_number(parser, "--max-iterations", MAX_ITERATIONS, "stop here at the latest")
+    meaning = "the rows that give the minimum and range (default: train)"
+    add("--scale-on", choices=SCALINGS, default="train", help=meaning)
+    meaning = "drop column 1 as an index, or keep it; detected if not given"
+    add("--index", action=argparse.BooleanOptionalAction, help=meaning)
     add("--target", metavar="COLUMN", help="name, or number from 1 (default: the last)")
     add("--author", metavar="NAME", default="", help="the name to put on the report")
     add("--zip", action="store_true", help="also write submission.zip")
@@ -1242,9 +1254,18 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
+def add_number(
+    parser: argparse.ArgumentParser, flag: str, default: float, meaning: str
+) -> None:
+    hint = f"{meaning} (default: {default:g})"
+    parser.add_argument(
+        flag, type=type(default), default=default, metavar="N", help=hint
+    )
+
+
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--output", type=Path, default=Path(), metavar="DIR", help="where to write")
+    add("--output", type=Path, default=Path(), metavar="DIR", help="folder to write to")
     add("--numbers-only", action="store_true", help="print, but write no files")
 
 
