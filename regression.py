@@ -339,8 +339,9 @@ def condense(x: Array, y: Array, x_scale: Scale, y_scale: Scale) -> tuple[Array,
     If [X y] = QR, then Q keeps lengths, so R gives the same sum of squared errors as
     [X y]. R therefore stands in for the table, and an iteration costs nothing per row.
     """
-    R = np.empty((0, x.shape[1] + 2))
-    size = 25 * R.shape[1]  # rows at a time: a small block stays in the cache
+    width = x.shape[1] + 2
+    size = 8_000 // width if width < 48 else 20_000  # rows per block, tuned for speed
+    R = np.empty((0, width))
     for start in range(0, len(y), size):
         rows = slice(start, start + size)
         block = np.column_stack([design(x[rows], x_scale), y_scale.apply(y[rows])])
@@ -358,7 +359,7 @@ WORD = re.compile(r'[^\s,;"]+')
 COMMENT = re.compile(r'[\s"]*#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's #REF!
 DECLARATION = re.compile(r'[\s"]*(\d{1,12})[\s,;"]+(columns|rows)[\s,;"]*', re.I)
 INDEX_NAMES = {"", "id", "idx", "index", "no.", "row", "rownames", "unnamed: 0"}
-PADDING = ' \t\n,;"'
+PADDING = ' \t\n\f\v\xa0,;"'
 
 
 class Table(NamedTuple):
@@ -381,16 +382,17 @@ def read_table(
     if target is None and names[y].lower() == "index" and counts_rows(values[:, y]):
         raise InputError(f"{path}: the index is the last column; move it to the front")
     if index is None:
-        named = names[0].lower() in INDEX_NAMES and is_whole(values[:, 0])
-        index = y != 0 and (named or (len(names) > 2 and counts_rows(values[:, 0])))
+        first = values[:, 0].copy()
+        named = names[0].lower() in INDEX_NAMES and is_whole(first)
+        index = y != 0 and (named or (len(names) > 2 and counts_rows(first)))
     if index and y == 0:
         raise InputError("column 1 cannot be both the index and the target")
     x = [j for j in range(1 if index else 0, len(labels)) if j != y]
     if not x:
         raise InputError(f"{path}: no feature besides the index and the target")
     index_name = labels[0] if index else None
-    features, feature_names = values.take(x, axis=1), [labels[j] for j in x]
-    return Table(features, values[:, y].copy(), feature_names, labels[y], index_name)
+    features = values[:, x] if x[0] < y < x[-1] else values[:, x[0] : x[-1] + 1]
+    return Table(features, values[:, y], [labels[j] for j in x], labels[y], index_name)
 
 
 def find_target(wanted: str, labels: list[str]) -> int:
@@ -535,7 +537,7 @@ def header(lines: list[str], separator: str, width: int) -> list[str]:
 
 def data_rows(lines: list[str]) -> list[str]:
     """The lines that are neither empty nor comments, without trailing separators."""
-    rows = [line.rstrip(PADDING).rstrip() for line in lines]
+    rows = [line.rstrip(PADDING) for line in lines]
     return [row for row in rows if row and not ("#" in row and COMMENT.match(row))]
 
 
@@ -757,15 +759,19 @@ def undrawable(texts: list[str]) -> str:
 
 
 @cache
-def text_width(text: str, size: float, slant: Slant = "normal") -> float:
+def ink_width(text: str, family: str, size: float, slant: Slant) -> float:
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    text, family = drawable(text)
     font = FontProperties(family=family, style=slant, size=size)
-    measure = text_to_path.get_text_width_height_descent
-    # Bars at both ends make spaces and side bearings count.
-    return float(measure(f"|{text}|", font, False)[0] - measure("||", font, False)[0])
+    return float(text_to_path.get_text_width_height_descent(text, font, False)[0])
+
+
+def text_width(text: str, size: float, slant: Slant = "normal") -> float:
+    """The room that text takes, measured between bars so that its spaces count."""
+    text, family = drawable(text)
+    font = family, size, slant
+    return ink_width(f"|{text}|", *font) - ink_width("||", *font)
 
 
 def wrap(text: str, width: float, size: float) -> list[str]:
