@@ -39,7 +39,7 @@ EXACT_LAMBDAS = np.logspace(-4, 3, 29)
 STEPS = 999
 STEP_SIZE = 0.01
 MAX_STEPS = 1_000_000
-DIVERGED = 10  # an RMSE this many times mpg's standard deviation is a blow-up
+DIVERGED = 2  # an RMSE this many times mpg's standard deviation is a blow-up
 
 
 class Curve(NamedTuple):

@@ -687,8 +687,8 @@ def cautions(solution: Solution) -> Iterator[str]:
         elif best and fit.loss > min(1.25 * best.loss, J0) + 1e-9 * J0:
             where = "above where it began" if fit.loss > J0 else "far above the optimum"
             yield (
-                f"{name} met the stopping rule at k = {k} with J = {fit.loss:.3g}, "
-                f"{where}; the minimum is {best.loss:.3g}. "
+                f"{name} met the stopping rule at k = {k} with J = {fit.loss:#.4g}, "
+                f"{where}; the minimum is {best.loss:#.4g}. "
                 + (advice if hopping else "Try a larger --alpha or smaller --epsilon.")
             )
         if best is None:
@@ -866,7 +866,7 @@ class Pages:
             for row in rows[1:]
             for i, line in enumerate(wrap(row[0], room, 10))
         ]
-        self.reserve(35 + 13 * min(len(body), 20))
+        self.reserve(35 + 13 * (len(body) if len(body) < 20 else 3))  # short: unbroken
         for i, (label, figures) in enumerate(body):
             if i == 0 or self.y - 13 < self.margin:
                 self.reserve(40)
@@ -1127,7 +1127,7 @@ def write_lasso_gradient(pages: Pages) -> None:
     )
     pages.equation(
         r"\mathrm{where}\ s_j=\partial|w_j|/\partial w_j=+1\ \mathrm{if}\ w_j\geq 0,"
-        r"\ \mathrm{and}\ {-1}\ \mathrm{if}\ w_j<0.",
+        r"\ \mathrm{and}\ {-1}\ \mathrm{if}\ w_j<{0}.",
         height=14,
     )
 
