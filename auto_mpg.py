@@ -209,6 +209,10 @@ def exact_table(grid: Grid) -> str:
         for error, lam in (grid[feature_set, order].best() for order in SGD_LAMBDAS):
             cell = f"{error:.6f} ({float(f'{lam:.3g}'):g})"
             lines[-1] += f"  {'*' if error == lowest else ' '}{cell:19}"
+    if any(curve.best()[1] in EXACT_LAMBDAS[[0, -1]] for curve in grid.values()):
+        lines.append(
+            "Where lambda is at the end of its range, lower RMSEs may lie beyond."
+        )
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -219,7 +223,7 @@ def plot(by_sgd: Grid, exact: Grid) -> bytes:
     figure = Figure(figsize=(8, 3.4), constrained_layout=True)
     panels = figure.subplots(1, 3, sharex=True, sharey=True, squeeze=False)[0]
     for order, axes in zip(SGD_LAMBDAS, panels):
-        for feature_set, ink in zip(ONE_HOT, regression.INK.values()):
+        for feature_set, ink in zip(ONE_HOT, [regression.DARK, regression.LIGHT]):
             key, name = (feature_set, order), f"set {feature_set}"
             axes.plot(*exact[key], color=ink, label=f"Exact, {name}")
             axes.plot(*by_sgd[key], "o:", color=ink, markersize=3, label=f"SGD, {name}")

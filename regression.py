@@ -13,6 +13,7 @@ Where to find each section of the assignment:
 
 Symbols: X holds n rows of d features and a 1, y holds their n targets and w the
 d + 1 weights. alpha is the learning rate and lam the penalty's strength, lambda.
+For speed, `condense` replaces X and y by fewer rows that give the very same loss.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ import gc
 import io
 import math
 import re
+import shlex
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -316,7 +318,7 @@ def prepare(features: ArrayLike, target: ArrayLike, scale_on: str = "train") -> 
     x, y = np.asarray(features, dtype=float), np.asarray(target, dtype=float)
     if x.ndim != 2 or y.shape != (len(x),):
         raise InputError(f"expected shapes (n, d) and (n,), not {x.shape}, {y.shape}")
-    if scale_on not in ("train", "all"):
+    if scale_on not in SCALINGS:
         raise InputError(f"scale_on must be 'train' or 'all', not {scale_on!r}")
     n = len(y) * 4 // 5
     if n < 2:
@@ -355,6 +357,7 @@ def condense(x: Array, y: Array, x_scale: Scale, y_scale: Scale) -> tuple[Array,
 NUMBER = r"[-+]?(\d+(\.\d*|,\d+)?|[.,]\d+)([eE][-+]?\d+)?"
 MISSING = r"[-?.]|NA|#[A-Z/0]+[!?]|(?i:#?n/a|null|none|[-+]?(nan|inf|infinity))"
 VALUE = re.compile(f"{NUMBER}|{MISSING}")  # what a data cell holds, even a bad one
+DIGITS = re.compile(r"\W*\d[\W\d]*")  # such as $300 or 45%
 WORD = re.compile(r'[^\s,;"]+')
 COMMENT = re.compile(r'[\s"]*#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's #REF!
 DECLARATION = re.compile(r'[\s"]*(\d{1,12})[\s,;"]+(columns|rows)[\s,;"]*', re.I)
@@ -379,9 +382,10 @@ def read_table(
     names, values = read_columns(Path(path))
     labels = [name or f"column {j}" for j, name in enumerate(names, 1)]
     y = len(labels) - 1 if target is None else find_target(str(target), labels)
-    if target is None and names[y].lower() == "index" and counts_rows(values[:, y]):
-        raise InputError(f"{path}: the index is the last column; move it to the front")
     if index is None:
+        for j, name in enumerate(names[1:], 1):
+            if name.lower() in ("index", "unnamed: 0") and counts_rows(values[:, j]):
+                raise InputError(f"{path}: column {j + 1} is an index; delete it")
         first = values[:, 0].copy()
         named = names[0].lower() in INDEX_NAMES and is_whole(first)
         index = y != 0 and (named or (len(names) > 2 and counts_rows(first)))
@@ -440,12 +444,13 @@ def parse_file(file: TextIO) -> tuple[list[str], Array]:
     above, opening = find_table(file)
     opening += next(blocks, [])
     separator, width = measure(data_rows(opening)[:9])
-    start, names, declared_rows = read_description(above, separator, width)
-    if (
-        not names
-        and width > 3
-        and WORD.findall(opening[0]) == [*map(str, range(width))]
-    ):
+    start, names, declared_rows = read_preamble(above, width)
+    description = above[start:][: description_length(above[start:], separator, width)]
+    if data_rows(description) or not names:
+        names = header(description, opening[0], separator, width)
+    start += len(description)
+    numbered = WORD.findall(opening[0]) == [str(j) for j in range(width)]
+    if numbered and width > 3 and not names:  # as pandas labels unnamed columns
         raise InputError(f"line {start + 1} may be a header or data; name the columns")
     names = names or [f"column {j + 1}" for j in range(width)]
 
@@ -473,7 +478,8 @@ def find_table(file: TextIO) -> tuple[list[str], list[str]]:
             return lines, [line]
         lines.append(line)
     for i, line in enumerate(lines):  # every row holds some text: lead the user to it
-        if not COMMENT.match(line) and value_surplus(WORD.findall(line)) > 1:
+        words = WORD.findall(line)
+        if len(words) > 1 and value_surplus(words) > 0 and not COMMENT.match(line):
             return lines[:i], lines[i:]
     if not data_rows(lines):
         raise InputError("the file is empty, or holds only comments")
@@ -492,46 +498,53 @@ def measure(rows: list[str]) -> tuple[str, int]:
     return separator, width
 
 
-def read_description(
-    above: list[str], separator: str, width: int
-) -> tuple[int, list[str], int]:
-    """Where the table really starts, its column names, and its declared row count."""
+def read_preamble(above: list[str], width: int) -> tuple[int, list[str], int]:
+    """The course's preamble, if any: where it ends, its names and its row count."""
     declared, end = {}, 0
     for i, line in enumerate(above):
         if match := DECLARATION.fullmatch(line):
             declared[match[2].lower()], end = int(match[1]), i + 1
     if declared.get("columns", 0) > width:
         raise InputError(f"declares {declared['columns']} columns, but has {width}")
-
-    start = len(above)
-    named = declared.get("columns") == width
-    for i in reversed(range(end, len(above))):  # damaged rows belong to the table
-        if data_rows([above[i]]):
-            row = cells(above[i], separator)
-            if value_surplus(row) < (0 if len(row) == width else 1):
-                break
-            if named and len(data_rows(above[end : i + 1])) == width:
-                break  # the last of the declared names, though it looks like a row
-            start = i
-    listed = [name.strip(PADDING) for name in data_rows(above[end:start])]
-    if named and len(listed) == width:
-        return start, listed, declared.get("rows", 0)
-    return start, header(above[end:start], separator, width), declared.get("rows", 0)
+    listed = [i for i in range(end, len(above)) if data_rows([above[i]])][:width]
+    names = [above[i].strip(PADDING) for i in listed]
+    if declared.get("columns") == len(names) == width:
+        return listed[-1] + 1, names, declared.get("rows", 0)
+    return end, [], declared.get("rows", 0)
 
 
-def header(lines: list[str], separator: str, width: int) -> list[str]:
-    """The names in the last two lines, preferring them to group names or units."""
+def description_length(lines: list[str], separator: str, width: int) -> int:
+    """How many of the lines above the first sound row are not damaged rows."""
+    length = len(lines)
+    rows = [(i, line) for i, line in enumerate(lines) if data_rows([line])]
+    while rows:
+        i, line = rows.pop()
+        row = filled(cells(line.split(" #")[0], separator))
+        data = sum(bool(VALUE.fullmatch(c) or DIGITS.fullmatch(c)) for c in row)
+        before = filled(cells(rows[-1][1], separator)) if rows else []
+        mostly_data = 2 * data > len(row) or 2 * data == len(row) == width
+        under_header = data > 0 and len(row) == len(before) == width
+        if not (mostly_data or under_header):
+            break
+        length = i
+    return length
+
+
+def header(lines: list[str], row: str, separator: str, width: int) -> list[str]:
+    """The names in the last two lines of text above `row`, or else in a comment."""
+    worded = [line for line in lines if re.search(r"[^\W\d_]", line)]
     options = []
-    for line in [line for line in lines if line.strip(PADDING)][-2:]:
+    for line in [*filter(COMMENT.match, worded[-1:]), *data_rows(worded)[-2:]]:
         names = cells(line.lstrip("# "), separator)
-        prose = re.search("^#|[,;] ", line) or (separator == " " and "\t" not in line)
-        given = len(filled(names))
+        given, gap = len(filled(names)), separator + " "
+        prose = "\t" not in line if separator == " " else gap in line and gap not in row
         if width in (given, len(names)):
             options.append(filled(names) if given == width else names)
         elif given == width - 1 > 1 and line.startswith('"'):
             options.append(["column 1", *names])  # R gives its row numbers no name
-        elif given > max(width / 2, 2) and not prose:
+        elif given > max(width / 2, 2) and not (prose or COMMENT.match(line)):
             options.append(names)  # a header that does not fit: the rows will say so
+    # Group names and units repeat themselves; column names do not.
     return max(reversed(options), key=lambda names: len(set(names)), default=[])
 
 
@@ -571,11 +584,17 @@ def uniform(lines: list[str], separator: str) -> str:
 
 
 def decimal_mark(text: str, separator: str) -> str:
-    """'.' or ',', whichever is more common, or '' if the text does not tell."""
-    if text.count(",") <= text.count("."):
-        return "." if "." in text else ""
-    not_thousands = re.search(r",(?!\d{3}\b)|(\b0|\d{4}),", text)
-    return "," if separator == ";" or not_thousands else ""
+    """'.' or ',', whichever is more common, or '' if the text has neither."""
+    mark, other = (".", ",") if text.count(".") >= text.count(",") else (",", ".")
+    if mark not in text:
+        return ""
+    if re.search(rf"[{mark}](?!\d{{3}}\b)|(\b0|\d{{4}})[{mark}]", text):
+        return mark  # it cannot be a thousands separator
+    if separator != ";":
+        return "."
+    columns = zip(*(row.split(";") for row in text.split("\n")))
+    mixed = any(len({mark in cell for cell in column}) > 1 for column in columns)
+    return other if mixed else mark  # 922 above 1.071 is unclear, so let it be refused
 
 
 def parse(text: str, separator: str, mark: str, width: int) -> Array | None:
@@ -632,22 +651,33 @@ def solve(table: Table, options: argparse.Namespace, scale_on: str) -> Solution:
     return Solution(options, table, split, [ridge, lasso])
 
 
-def scores(model: Model | None) -> list[str]:
-    """J, test MSE, RMSE and small weights, written as they appear everywhere."""
-    if model is None:
-        return ["not reached"] * 4
-    rmse, small = f"{model.test_rmse:#.5g}", f"{model.small_weights} of {len(model.w)}"
-    return [f"{model.loss:#.6g}", f"{model.test_mse:#.6g}", rmse.rstrip("."), small]
+class Scores(NamedTuple):
+    """A model's figures, written as they appear everywhere."""
+
+    loss: str
+    test_mse: str
+    rmse: str
+    small: str
+
+
+def scores(model: Model) -> Scores:
+    return Scores(
+        f"{model.loss:#.6g}",
+        f"{model.test_mse:#.6g}",
+        f"{model.test_rmse:#.5g}".rstrip("."),
+        f"{model.small_weights} of {len(model.w)}",
+    )
 
 
 def results(fits: list[Fit]) -> list[tuple[str, ...]]:
     """The table of answers: a row for each quantity, a column for each fit."""
     J, test_mse, rmse, small = zip(*map(scores, fits))
+    best = [scores(fit.optimum).loss if fit.optimum else "not reached" for fit in fits]
     return [
         ("", *(fit.name for fit in fits)),
         ("Iterations", *(str(fit.iterations) for fit in fits)),
         ("Final J", *J),
-        ("J at the exact optimum", *(scores(fit.optimum)[0] for fit in fits)),
+        ("J at the exact optimum", *best),
         ("Test MSE", *test_mse),
         ("Test RMSE, original units", *rmse),
         (f"Weights with |w| < {SMALL}", *small),
@@ -682,7 +712,7 @@ def cautions(solution: Solution) -> Iterator[str]:
         if not fit.converged:
             yield (
                 f"{name} did not meet the stopping rule in {count(k, 'iteration')}. "
-                + (advice if hopping else "Try a larger --max-iterations.")
+                + (advice if hopping else "Raise --max-iterations or --epsilon.")
             )
         elif best and fit.loss > min(1.25 * best.loss, J0) + 1e-9 * J0:
             where = "above where it began" if fit.loss > J0 else "far above the optimum"
@@ -707,7 +737,7 @@ def shown(path: Path) -> Path:
 # ---- Typesetting (lengths are in points) -------------------------------------------
 
 FONTS = "STIXGeneral", "DejaVu Serif"  # both ship with matplotlib
-INK = {"ridge": "#14406e", "lasso": "#e08a3c"}  # dark and light, to survive grey print
+DARK, LIGHT = "#14406e", "#e08a3c"  # still distinct in grey print
 SYMBOL = re.compile(r"((?<![\w'.-])[Jdjkmnwxyαελ](?![\w'-]))")  # set in italics
 BREAK = re.compile(r"(?<![=<+]) (?=[^=<+])")  # a space that is not inside a formula
 COLUMN = 480  # the width of the text; margins of 66 make it a Letter page
@@ -754,8 +784,8 @@ def drawable(text: str) -> tuple[str, str]:
 
 def undrawable(texts: list[str]) -> str:
     """The characters in these texts that become a box."""
-    typed = set(unicodedata.normalize("NFC", "".join(texts)))
-    return "".join(sorted(c for c in typed if drawable(c)[0] == "□" != c))
+    typed = dict.fromkeys(unicodedata.normalize("NFC", "".join(texts)))
+    return "".join(c for c in typed if drawable(c)[0] not in (c, " "))
 
 
 @cache
@@ -913,14 +943,14 @@ def draw_descent(pages: Pages, fit: Fit) -> None:
     for left, right, first, title in panels:
         axes = pages.axes(left, right, DESCENT_HEIGHT - 82)
         curves = [
-            *axes.plot(*thinned(fit.losses, first), color=INK["ridge"]),
-            *axes.plot(*thinned(fit.test_mses, first), "--", color=INK["lasso"]),
+            *axes.plot(*thinned(fit.losses, first), color=DARK),
+            *axes.plot(*thinned(fit.test_mses, first), "--", color=LIGHT),
         ]
         axes.set(xlabel="Iteration, k", xmargin=0.02)
         axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
         axes.locator_params("x", integer=True)
         axes.text(0.5, 1.02, title, transform=axes.transAxes, ha="center", color="0.35")
-        if left == 48:
+        if title == "Whole run":
             axes.set(ylabel="Loss, scaled units", ylim=(0, None))
     labels = [
         f"J on the training rows, ending at {J}",
@@ -958,12 +988,12 @@ def draw_weights(pages: Pages, fits: list[Fit], names: list[str]) -> None:
     axes = pages.axes(166, COLUMN - 10, 12 * len(chosen))
     band = axes.axvspan(-SMALL, SMALL, color="0.87", linewidth=0)
     bars = [
-        axes.barh(rows + shift, fit.w[chosen], 0.38, color=INK[fit.penalty.name])[0]
-        for shift, fit in zip([-0.19, 0.19], fits)
+        axes.barh(rows + shift, fit.w[chosen], 0.38, color=ink)[0]
+        for fit, shift, ink in zip(fits, [-0.19, 0.19], [DARK, LIGHT])
     ]
     axes.set(xlabel="Weight, scaled units", ylim=(len(rows) - 0.5, -0.5), yticks=[])
     axes.locator_params("x", nbins=6)
-    labels = [f"{fit.name}, {scores(fit)[3]} small" for fit in fits]
+    labels = [f"{fit.name}, {scores(fit).small} small" for fit in fits]
     legend(
         pages.figures[-1],
         legend_at,
@@ -1076,9 +1106,10 @@ def write_method(pages: Pages, d: int) -> None:
     pages.equation(rf"J(w)={SQUARES}+{FACTOR}{SUM_J}|w_j|.", "(4)")
     pages.paragraph(
         "The test MSE is the first term, with its ½, taken over the test rows. The "
-        f"last feature is a constant 1, so d + 1 = {d + 1}. Its weight, the bias, is "
-        "penalised and counted like the others, as Eq. 2 and 4 have it. We take items "
-        "2 and 5 to mean sections 1.3 and 1.4."
+        f"last feature is a constant 1, so d + 1 = {d + 1} (the assignment's "
+        "opening count of features includes it). Its weight, the bias, is penalised "
+        "and counted like the others, as Eq. 2 and 4 have it. We take items 2 and 5 "
+        "to mean sections 1.3 and 1.4."
     )
 
 
@@ -1086,9 +1117,9 @@ def write_scalings(pages: Pages, solution: Solution) -> None:
     options, table, _, fits = solution
     pages.paragraph(
         f"Features and target are min-max scaled from {SCALINGS[options.scale_on]}, "
-        "without clipping. Section 1.1 points to the training rows, but many solutions "
-        "use all rows, so here are both. Their MSEs are on different scales; "
-        "their RMSEs, in the target's original units, can be compared."
+        "without clipping. Section 1.1 points to the training rows, but it can also be "
+        "read as all rows, so here are both. Their MSEs are on different "
+        "scales; their RMSEs, in the target's original units, can be compared."
     )
     rows = [["Scaling", "Iterations", "Test MSE", "Test RMSE", "Small weights"]]
     for scale_on, source in SCALINGS.items():
@@ -1145,17 +1176,17 @@ def write_weights(pages: Pages, solution: Solution) -> None:
 
 
 def weight_text(weight: float) -> str:
-    digits = f"{weight:.4f}".replace("-", "−") if weight else "0"
+    digits = format(weight, ".4f" if 0 < abs(weight) < 1e4 else ".4g").replace("-", "−")
     return f"*{digits}" if abs(weight) < SMALL else digits
 
 
 def write_comparison(pages: Pages, solution: Solution) -> None:
     (ridge, lasso), (X, y) = solution.fits, solution.split.train
     mean = np.append(np.zeros(X.shape[1] - 1), X[:, -1] @ y / len(y))  # a bias alone
-    baseline = scores(Model(solution.split, RIDGE, 0, mean))[2]
+    baseline = scores(Model(solution.split, RIDGE, 0, mean)).rmse
     sentences = [
         f"Where the descents stop, {verdict(ridge, lasso)}. In original units the test "
-        f"RMSE is {scores(ridge)[2]} for ridge and {scores(lasso)[2]} for lasso, "
+        f"RMSE is {scores(ridge).rmse} for ridge and {scores(lasso).rmse} for lasso, "
         f"against {baseline} for predicting the training mean."
     ]
     for fit in solution.fits:
@@ -1165,7 +1196,7 @@ def write_comparison(pages: Pages, solution: Solution) -> None:
             zeros = count(int(np.sum(best.w == 0)), "weight")
             sentences.append(
                 f"{fit.name} stops {gap} above its exact optimum, which has "
-                f"J = {scores(best)[0]} and {zeros} at exactly zero."
+                f"J = {scores(best).loss} and {zeros} at exactly zero."
             )
     if ridge.optimum and lasso.optimum:
         sentences.append(f"At the optima, {verdict(ridge.optimum, lasso.optimum)}.")
@@ -1176,7 +1207,7 @@ def write_comparison(pages: Pages, solution: Solution) -> None:
 def verdict(*models: Model) -> str:
     """Which of two models does better on the test rows."""
     better, worse = sorted(models, key=lambda model: model.test_mse)
-    low, high = scores(better)[1], scores(worse)[1]
+    low, high = scores(better).test_mse, scores(worse).test_mse
     if low == high:
         return f"both have a test MSE of {low}"
     return f"{better.penalty.name} has the lower test MSE, {low} against {high}"
@@ -1276,16 +1307,16 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def command(options: argparse.Namespace) -> str:
-    """The command that repeats a run's numbers."""
-    words, defaults = ["python regression.py"], vars(parser().parse_args([]))
+    """The command that repeats a run from inside the zip."""
+    words, defaults = ["python", "regression.py"], vars(parser().parse_args([]))
     for name, value in vars(options).items():
-        if value != defaults[name] and name not in ("data", "author", "zip", "output"):
-            if name == "index":
-                words.append("--index" if value else "--no-index")
-            else:
-                word = f'"{value}"' if name == "target" else value
-                words.append(f"--{name.replace('_', '-')} {word}")
-    return " ".join(words)
+        if value == defaults[name] or name in ("data", "zip", "output"):
+            continue
+        if name == "index":
+            words.append("--index" if value else "--no-index")
+        else:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
 
 
 def say(text: str, stream: TextIO) -> None:

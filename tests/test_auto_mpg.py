@@ -73,6 +73,7 @@ def test_the_exact_solver_is_accurate_on_raw_cubic_features():
 def test_divergence_everywhere_is_shown_quietly(run, tmp_path):
     status, out, err = run("--raw", "--output", "out", main=auto_mpg.main)
     assert (status, err, out.count("diverged")) == (0, "", 66 + 3)
+    assert "end of its range" in out
     assert (tmp_path / "out/figures/auto_mpg.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -73,6 +73,9 @@ def test_random_tables_in_random_layouts(save, seed):
         ("x" * 200_000 + "\n" + ROWS, UNNAMED),
         ("inputs,,output\na,b,y\n" + ROWS, NAMES),
         ("a,b,y\n,kg,kg\n" + ROWS, NAMES),
+        ("a,b,y\n# one note\n# another\n#1,2,3\n" + ROWS, NAMES),
+        ("a b y\n--- -- ----\n" + SPACED, NAMES),
+        ("3 columns\n3 rows\nNames:\na\nb\ny\n" + ROWS, UNNAMED),
         ("a,1960,y\n" + ROWS, ["a", "1960", "y"]),
         ('"a, ""b""",c,y\n' + ROWS, ['a, "b"', "c", "y"]),
         ("a a\tb\ty\n" + ROWS.replace(",", "\t"), ["a a", "b", "y"]),
@@ -104,6 +107,12 @@ def test_index_detection_and_its_overrides(save, name, column, dropped):
     assert read_table(path).feature_names == (["a"] if dropped else [name, "a"])
     assert read_table(path, index=True).feature_names == ["a"]
     assert read_table(path, index=False).feature_names == [name, "a"]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_three_decimals_throughout_are_decimals(save, mark):
+    path = save("7;1.250\n4;2.500\n".replace(".", mark))
+    assert read_table(path).target.tolist() == [1.25, 2.5]
 
 
 def test_a_lone_feature_is_kept_though_it_counts(save):
@@ -145,6 +154,13 @@ def test_a_bad_cell_anywhere_is_named(save, cell, separator, header):
         ("7 2.5\n" + SPACED, "line 1, column 3: expected 3 cells, found 2"),
         ("7\n" + SPACED, "line 1, column 2: expected 3 cells, found 1"),
         ("7,?,?\n" + ROWS, "line 1, column 2: '?'"),
+        ("$7,45%,1\n" + ROWS, "line 1, column 1: '$7'"),
+        ("a,b,y\nlost,lost,5\n" + ROWS, "line 2, column 1: 'lost'"),
+        ("1 2 3 # Akron, Ohio\n" + SPACED, "line 1, column 4: '#'"),
+        ("a, b, y\n1, 2, \n3, 4, \n", "line 2, column 3: expected 3 cells"),
+        ("day,a,y\n2020-01-01,1,2\n2020-01-02,3,4\n", "line 2, column 1: '2020-01-01'"),
+        ("36;922\n43;1.071\n", "line 2, column 2: '1.071'"),
+        ("36;922\n43;1,071\n", "line 2, column 2: '1,071'"),
         ("x 1\n2 3\n4 5\n", "line 1, column 1: 'x'"),
         (ROWS + "1,2,3,4\n", "line 4, column 4: expected 3 cells, found 4"),
         ("a,b,c,y\n" + ROWS, "line 2, column 4: expected 4 cells, found 3"),
@@ -157,7 +173,8 @@ def test_a_bad_cell_anywhere_is_named(save, cell, separator, header):
         ("3 columns\n4 rows\na\nb\ny\n" + ROWS, "declares 4 rows, but has 3"),
         ("4 columns\n3 rows\n" + ROWS, "declares 4 columns, but has 3"),
         ("0,1,2,3\n5,6,7,8\n", "line 1 may be a header or data"),
-        ("y,a,Index\n5,6,1\n7,8,2\n", "the index is the last column"),
+        ("y,a,Index\n5,6,1\n7,8,2\n", "column 3 is an index"),
+        (",Index,a,y\n0,1,5,6\n1,2,7,8\n", "column 2 is an index"),
         ("Index,y\n1,5\n2,6\n", "no feature"),
         ("1 " * 1001, "limit of 1,000"),
         ("1 " * 200_000, "limit is 1,000 columns"),
