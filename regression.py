@@ -32,7 +32,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
@@ -85,26 +85,26 @@ LASSO = Penalty(
 )
 
 
-def mse(X: Array, y: Array, w: Array) -> float:
+def errors(X: Array, y: Array, w: Array) -> Array:
+    """f(x_i) - y_i for every row i, with f as in Eq. 1."""
+    predictions: Array = w @ X.T
+    return predictions - y
+
+
+def mse(error: Array) -> float:
     """The mean squared loss of section 1.3, which carries a factor of 1/2."""
-    error = X @ w - y
-    return float(error @ error) / (2 * len(y))
+    return float(error.dot(error)) / (2 * len(error))
 
 
-def mse_gradient(X: Array, y: Array, w: Array) -> Array:
-    """The first term of Eq. 3, for every j at once."""
-    total: Array = X.T @ (X @ w - y)
-    return total / len(y)
-
-
-def loss(X: Array, y: Array, w: Array, penalty: Penalty, lam: float) -> float:
+def loss(error: Array, w: Array, penalty: Penalty, lam: float) -> float:
     """J(w): Eq. 2 for ridge, Eq. 4 for lasso."""
-    return mse(X, y, w) + lam / (2 * len(w)) * float(penalty.value(w))
+    return mse(error) + lam / (2 * len(w)) * float(penalty.value(w))
 
 
-def gradient(X: Array, y: Array, w: Array, penalty: Penalty, lam: float) -> Array:
-    """The gradient of J: Eq. 3 for ridge, the answer to item 4 for lasso."""
-    return mse_gradient(X, y, w) + lam / (2 * len(w)) * penalty.slope(w)
+def gradient(X: Array, error: Array, w: Array, penalty: Penalty, lam: float) -> Array:
+    """The gradient of J for every j at once: Eq. 3 for ridge, item 4 for lasso."""
+    sum_over_rows: Array = error.dot(X)
+    return sum_over_rows / len(error) + lam / (2 * len(w)) * penalty.slope(w)
 
 
 # ---- Descent -----------------------------------------------------------------------
@@ -115,13 +115,16 @@ def descend(
 ) -> Iterator[tuple[Array, float, bool]]:
     """Algorithm 1. For k = 0, 1, ... yield w, J and whether the stopping rule holds."""
     w: Array = np.zeros(X.shape[1])
-    J = loss(X, y, w, penalty, lam)
-    yield w, J, False
-    while True:
-        w = w - alpha * gradient(X, y, w, penalty, lam)
-        previous, J = J, loss(X, y, w, penalty, lam)
+    error = errors(X, y, w)
+    J, converged = loss(error, w, penalty, lam), False
+    yield w, J, converged
+    while not converged:
+        w = w - alpha * gradient(X, error, w, penalty, lam)
+        error = errors(X, y, w)
+        previous, J = J, loss(error, w, penalty, lam)
         percent_change = abs(previous - J) * 100 / previous if previous else 0
-        yield w, J, percent_change < epsilon
+        converged = percent_change < epsilon
+        yield w, J, converged
 
 
 def fit(
@@ -134,17 +137,19 @@ def fit(
 ) -> Fit:
     """Descend on the training rows, recording J and the test MSE at every k."""
     check_settings(split.train[0], penalty, lam, alpha, epsilon, max_iterations)
-    losses, test_mses = [], []
+    steps = descend(*split.train, penalty, lam, alpha, epsilon)
+    steps = islice(steps, min(int(max_iterations) + 1, sys.maxsize))
+    losses: list[float] = []
+    test_mses: list[float] = []
     with np.errstate(all="ignore"):
-        for w, J, converged in descend(*split.train, penalty, lam, alpha, epsilon):
-            losses.append(J)
-            test_mses.append(mse(*split.test, w))
-            if not math.isfinite(J + test_mses[-1]):
+        while batch := list(islice(steps, 500)):  # scoring many w at once is faster
+            ws, Js, met = zip(*batch)
+            losses += Js
+            test_mses += map(mse, errors(*split.test, np.array(ws)))
+            if not math.isfinite(losses[-1] + test_mses[-1]):
                 raise InputError(f"{penalty.name} overflows: lambda is far too large")
-            if converged or len(losses) > max_iterations:
-                break
     history = np.array(losses), np.array(test_mses)
-    return Fit(split, penalty, lam, w, alpha, epsilon, converged, *history)
+    return Fit(split, penalty, lam, ws[-1], alpha, epsilon, met[-1], *history)
 
 
 def check_settings(
@@ -191,10 +196,10 @@ def exact_lasso(X: Array, y: Array, strength: float) -> Array | None:
     This is FISTA: step, shrink towards zero, and add momentum while it helps.
     """
     step = 1 / mse_curvature(X)
-    w = ahead = np.zeros(X.shape[1])
-    run = 0
+    w: Array = np.zeros(X.shape[1])
+    ahead, run = w, 0
     for _ in range(20_000):
-        moved = ahead - step * mse_gradient(X, y, ahead)
+        moved: Array = ahead - step * (errors(X, y, ahead) @ X) / len(y)
         previous, w = w, moved - np.clip(moved, -step * strength, step * strength)
         if abs(w - ahead).max() < 1e-9 * step * strength:
             return w  # only the minimiser is left in place by a step and a shrink
@@ -221,11 +226,11 @@ class Model:
 
     @property
     def loss(self) -> float:
-        return loss(*self.split.train, self.w, self.penalty, self.lam)
+        return loss(errors(*self.split.train, self.w), self.w, self.penalty, self.lam)
 
     @property
     def test_mse(self) -> float:
-        return mse(*self.split.test, self.w)
+        return mse(errors(*self.split.test, self.w))
 
     @property
     def test_rmse(self) -> float:
@@ -359,7 +364,7 @@ MISSING = r"[-?.]|NA|#[A-Z/0]+[!?]|(?i:#?n/a|null|none|[-+]?(nan|inf|infinity))"
 VALUE = re.compile(f"{NUMBER}|{MISSING}")  # what a data cell holds, even a bad one
 DIGITS = re.compile(r"\W*\d[\W\d]*")  # such as $300 or 45%
 WORD = re.compile(r'[^\s,;"]+')
-COMMENT = re.compile(r'[\s"]*#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's #REF!
+COMMENT = re.compile(r'[\s"]*#(?!(?i:N/A)|NV\b|[A-Z/0]+[!?])')  # but not Excel's #REF!
 DECLARATION = re.compile(r'[\s"]*(\d{1,12})[\s,;"]+(columns|rows)[\s,;"]*', re.I)
 INDEX_NAMES = {"", "id", "idx", "index", "no.", "row", "rownames", "unnamed: 0"}
 PADDING = ' \t\n\f\v\xa0,;"'
@@ -559,7 +564,7 @@ def cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         by_tabs = "\t" in line and not re.search(r"\d +(?!\d{3}\b)[-+.\d]", line)
         separator, line = ("\t", line) if by_tabs else (" ", " ".join(line.split()))
-    line = line.rstrip(" \t\n,;").replace("\0", "")[: csv.field_size_limit()]
+    line = line.rstrip(" \t\n,;").replace("\0", "?")[: csv.field_size_limit()]
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in row]
 

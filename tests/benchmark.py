@@ -1,4 +1,4 @@
-"""Print the ratios in docs/performance.md (Linux; about six minutes, 6 GB of memory).
+"""Print the ratios in docs/performance.md (Linux; about nine minutes, 6 GB of memory).
 
 python tests/benchmark.py [start] [memory] [files] [cars] [growth]
 """

@@ -73,14 +73,14 @@ def test_condensed_rows_descend_like_the_full_table(penalty, lam, n, d):
 
 @both
 def test_gradient_matches_finite_differences(split, penalty, lam):
-    w = np.random.default_rng(1).normal(size=16)
+    (X, y), w = split.train, np.random.default_rng(1).normal(size=16)
 
     def J(w):
-        return regression.loss(*split.train, w, penalty, lam)
+        return regression.loss(X @ w - y, w, penalty, lam)
 
     slopes = [(J(w + h) - J(w - h)) / 2e-6 for h in 1e-6 * np.eye(16)]
     assert_allclose(
-        regression.gradient(*split.train, w, penalty, lam), slopes, atol=1e-8
+        regression.gradient(X, X @ w - y, w, penalty, lam), slopes, atol=1e-8
     )
 
 
@@ -136,7 +136,7 @@ def test_a_perfect_fit_loses_no_digits():
 
 def test_zero_loss_meets_the_stopping_rule():
     steps = regression.descend(np.eye(2), np.ones(2), RIDGE, 0, alpha=2, epsilon=0.001)
-    assert [next(steps)[1:] for _ in range(3)] == [(0.5, False), (0, False), (0, True)]
+    assert [step[1:] for step in steps] == [(0.5, False), (0, False), (0, True)]
 
 
 @both

@@ -132,7 +132,9 @@ def test_target_by_name_or_number(save):
         read_table(path, index=True, target=1)
 
 
-@pytest.mark.parametrize("cell", ["?", "n/a", "nan", "inf", "1e999", "abc", "#N/A", ""])
+@pytest.mark.parametrize(
+    "cell", ["?", "n/a", "nan", "inf", "1e999", "abc", "#N/A", "#n/a", "#NV", ""]
+)
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 @pytest.mark.parametrize("header", [[], [["a", "b", "y"]]])
 def test_a_bad_cell_anywhere_is_named(save, cell, separator, header):
