@@ -604,8 +604,8 @@ def decimal_mark(text: str, separator: str) -> str:
 
 def parse(text: str, separator: str, mark: str, width: int) -> Array | None:
     """A uniform text's numbers, or None unless each row has `width` finite ones."""
-    if mark == ",":
-        text = text.replace(".", "?").replace(",", ".")  # 1.234 may mean 1234 here
+    if mark == ",":  # then 1.234 may mean 1234, so a point must not parse
+        text = text.translate(str.maketrans(",.", ".?"))
     rows, delimiter = text.split("\n"), None if separator == " " else ";"
     try:
         values = np.loadtxt(rows, delimiter=delimiter, comments=None, ndmin=2)
