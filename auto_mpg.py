@@ -84,7 +84,7 @@ def merge_duplicates(X: Array) -> Array:
     """Replace c equal columns by one, times sqrt(c), as one-hot products often repeat.
 
     Both solvers give equal columns equal weights, so the predictions and the penalty
-    stay as they were, at under half the width.
+    stay as they were, and the widest set shrinks by more than half.
     """
     counts = Counter(column.tobytes() for column in X.T + 0.0)  # + 0.0 turns -0 to 0
     return np.column_stack([np.frombuffer(key) * c**0.5 for key, c in counts.items()])
@@ -133,10 +133,8 @@ def sgd_curve(
             f"steps must be 1 to {MAX_STEPS:,}, and step-size finite and above 0"
         )
     n, scale, lambdas = len(cars.target), standard(cars.target), SGD_LAMBDAS[order]
-    X = merge_duplicates(
-        polynomial(encode(cars, feature_set, np.arange(n), raw), order)
-    )
-    y = scale.apply(cars.target)
+    x = encode(cars, feature_set, np.arange(n), raw)
+    X, y = merge_duplicates(polynomial(x, order)), scale.apply(cars.target)
     trains, tests = zip(*folds(n))
     picks = [
         rows[np.random.RandomState(0).randint(len(rows), size=steps)] for rows in trains
@@ -179,24 +177,18 @@ def sgd_table(grid: Grid) -> str:
 
 def answers(grid: Grid) -> str:
     """The three questions of the homework."""
-    winner = min(grid, key=lambda key: grid[key].best())
-    (error, lam), (cubic_error, cubic_lam) = grid[winner].best(), grid[1, 3].best()
-    rows = [
-        (
-            "Best feature set, order and lambda:",
-            error,
-            f"{winner[0]}, {winner[1]}, {lam:g}",
-        ),
-        ("Its RMSE:", error, f"{error:.8f}"),
-        (
-            "Best lambda and RMSE, set 1 order 3:",
-            cubic_error,
-            f"{cubic_lam:g}, {cubic_error:.8f}",
-        ),
-    ]
-    return "\n".join(
-        f"{question:37}{answer if score < math.inf else 'none, every cell diverged'}"
-        for question, score, answer in rows
+    choice = score = cubic = "none, every cell diverged"
+    feature_set, order = min(grid, key=lambda key: grid[key].best())
+    error, lam = grid[feature_set, order].best()
+    if error < math.inf:
+        choice, score = f"{feature_set}, {order}, {lam:g}", f"{error:.8f}"
+    error, lam = grid[1, 3].best()
+    if error < math.inf:
+        cubic = f"{lam:g}, {error:.8f}"
+    return (
+        f"Best feature set, order and lambda:  {choice}\n"
+        f"Its RMSE:                            {score}\n"
+        f"Best lambda and RMSE, set 1 order 3: {cubic}"
     )
 
 

@@ -705,9 +705,8 @@ def summary(solution: Solution) -> str:
 
 def cautions(solution: Solution) -> Iterator[str]:
     """What the user should know before trusting the answers."""
-    if names := [
-        f'"{solution.table.feature_names[j]}"' for j in solution.split.constant
-    ]:
+    names = [f'"{solution.table.feature_names[j]}"' for j in solution.split.constant]
+    if names:
         rows = SCALINGS[solution.options.scale_on]
         yield f"Constant in {rows}, so scaled by 1: {', '.join(names)}."
     for fit in solution.fits:
