@@ -199,7 +199,7 @@ def exact_lasso(X: Array, y: Array, strength: float) -> Array | None:
     w: Array = np.zeros(X.shape[1])
     ahead, run = w, 0
     for _ in range(20_000):
-        moved: Array = ahead - step * (errors(X, y, ahead) @ X) / len(y)
+        moved = ahead - step * gradient(X, errors(X, y, ahead), ahead, LASSO, lam=0)
         previous, w = w, moved - np.clip(moved, -step * strength, step * strength)
         if abs(w - ahead).max() < 1e-9 * step * strength:
             return w  # only the minimiser is left in place by a step and a shrink

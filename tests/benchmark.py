@@ -3,7 +3,6 @@
 python tests/benchmark.py [start] [memory] [files] [cars] [growth]
 """
 
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -64,7 +63,7 @@ def call(function, *arguments, traced=True):
 def compare(title, first, second, rounds=5):
     """Run two jobs in turn, and print the first's median time over the second's."""
     runs = np.array([[[*first()], [*second()]] for _ in range(rounds)])
-    sides = [(statistics.median(runs[:, i, 0]), runs[:, i, 1].max()) for i in (0, 1)]
+    sides = [(np.median(runs[:, i, 0]), runs[:, i, 1].max()) for i in (0, 1)]
     detail = " / ".join(
         f"{seconds:.3f} s, {peak / 1e6:.0f} MB" for seconds, peak in sides
     )
@@ -127,9 +126,9 @@ def files(folder):
     text, clean, path = csv_text(1_000_000, 15), folder / "clean", folder / "table"
     clean.write_text(text.replace(",", " "))
     loadtxt = process("-c", f"import numpy; numpy.loadtxt({str(clean)!r})")
-    forms = {"spaces": ", ", "tabs": ",\t", "commas": ",,", "semicolons": ",;.,"}
-    for name, pairs in forms.items():
-        path.write_text(text.translate(str.maketrans(pairs[::2], pairs[1::2])))
+    forms = {"spaces": " .", "tabs": "\t.", "commas": ",.", "semicolons": ";,"}
+    for name, (separator, decimal_mark) in forms.items():
+        path.write_text(text.translate(str.maketrans(",.", separator + decimal_mark)))
         compare(f"1,000,000 rows, {name} / loadtxt", numbers_only(path), loadtxt)
     path.write_text('"' + text.replace(",", '","').replace("\n", '"\n"')[:-1])
     compare("1,000,000 rows, all quoted / loadtxt", numbers_only(path), loadtxt, 3)
