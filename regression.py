@@ -360,11 +360,12 @@ def condense(x: Array, y: Array, x_scale: Scale, y_scale: Scale) -> tuple[Array,
 # ---- Reading a table (the rules are in docs/data-files.md) -------------------------
 
 NUMBER = r"[-+]?(\d+(\.\d*|,\d+)?|[.,]\d+)([eE][-+]?\d+)?"
-MISSING = r"[-?.]|NA|#[A-Z/0]+[!?]|(?i:#?n/a|null|none|[-+]?(nan|inf|infinity))"
+CELL_ERROR = r"#((?i:N/A)|NV\b|[A-Z/0]+[!?])"  # a spreadsheet's #N/A, #REF! and so on
+MISSING = rf"[-?.]|NA|{CELL_ERROR}|(?i:n/a|null|none|[-+]?(nan|inf|infinity))"
 VALUE = re.compile(f"{NUMBER}|{MISSING}")  # what a data cell holds, even a bad one
 DIGITS = re.compile(r"\W*\d[\W\d]*")  # such as $300 or 45%
 WORD = re.compile(r'[^\s,;"]+')
-COMMENT = re.compile(r'[\s"]*#(?!(?i:N/A)|NV\b|[A-Z/0]+[!?])')  # but not Excel's #REF!
+COMMENT = re.compile(rf'[\s"]*(?!{CELL_ERROR})#')
 DECLARATION = re.compile(r'[\s"]*(\d{1,12})[\s,;"]+(columns|rows)[\s,;"]*', re.I)
 INDEX_NAMES = {"", "id", "idx", "index", "no.", "row", "rownames", "unnamed: 0"}
 PADDING = ' \t\n\f\v\xa0,;"'

@@ -156,6 +156,7 @@ def test_a_bad_cell_anywhere_is_named(save, cell, separator, header):
         ("7 2.5\n" + SPACED, "line 1, column 3: expected 3 cells, found 2"),
         ("7\n" + SPACED, "line 1, column 2: expected 3 cells, found 1"),
         ("7,?,?\n" + ROWS, "line 1, column 2: '?'"),
+        ("#NV,#NV,3\n" + ROWS, "line 1, column 1: '#NV'"),
         ("$7,45%,1\n" + ROWS, "line 1, column 1: '$7'"),
         ("a,b,y\nlost,lost,5\n" + ROWS, "line 2, column 1: 'lost'"),
         ("1 2 3 # Akron, Ohio\n" + SPACED, "line 1, column 4: '#'"),
